@@ -131,3 +131,22 @@ def test_a_build_of_hits_imports_neither_torch_nor_matplotlib(project, monkeypat
     imports = project.shell("layernotes", "build", "models").stderr.split()
     assert "mkdocs" in imports
     assert not {"torch", "matplotlib"} & set(imports)
+
+
+def test_one_edit_loads_only_what_it_needs(project, monkeypatch):
+    lesson = """
+        import sys, torch
+
+        # tensorviz: input=1,2
+        class Net(torch.nn.Tanh): ...
+
+        def experiment():
+            torch.testing.assert_close(1.0, 1.0)
+            return figure(str({"sympy", "torch.distributed.tensor"} & set(sys.modules)))
+    """
+    project.build({"a.py": lesson})
+    project.lessons({"a.py": lesson.replace("1.0", "2.0")})
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imports = project.shell("layernotes", "build", "models").stderr.split()
+    assert (project.answer(), len(project.record()["models"])) == ("set()", 1)
+    assert {"matplotlib", "wasmtime"} & set(imports) == {"matplotlib"}

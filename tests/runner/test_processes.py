@@ -68,7 +68,7 @@ def test_two_builds_at_once(project):
 def test_jobs_are_bounded_by_cores_and_by_memory(jobs, memory, at_once):
     release = threading.Event()
     attempt = SimpleNamespace(run=release.wait)
-    tasks = [Task(attempt, (0, seconds), 10, lambda _: None) for seconds in range(6)]
+    tasks = [Task(attempt, 0, seconds, 10, lambda _: None) for seconds in range(6)]
     (pool := Pool(jobs, memory)).submit(tasks)
     assert pool.running == tasks[::-1][:at_once]  # the longest first
     release.set()

@@ -20,6 +20,11 @@ def render(template: str, **values: Any) -> Markup:
     return Markup(_environment().get_template(f"{template}.html").render(values))
 
 
+def warm_up() -> None:
+    for template in TEMPLATES.glob("*.html"):
+        _environment().get_template(template.name)
+
+
 def _load(name: str) -> str:
     """Line breaks in a template are for its reader, and do not reach the page."""
     return re.sub(r"\n *", "", (TEMPLATES / name).read_text("utf-8"))

@@ -17,7 +17,8 @@ CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 @dataclass(eq=False)
 class Task:
     attempt: Attempt
-    priority: tuple[int, float]  # the highest starts first
+    round: int  # counts the rebuilds under `serve`
+    seconds: float  # that its last run took, or 0
     memory: int  # expected peak, in bytes
     keep: Callable[[Outcome], None]
     done: Future[Outcome] = field(default_factory=Future)
@@ -46,7 +47,8 @@ class Pool:
     def submit(self, tasks: list[Task]) -> None:
         with self._lock:
             self._waiting += tasks
-            self._waiting.sort(key=lambda task: task.priority, reverse=True)
+            # The latest edit first, and then the longest lesson, so none ends alone.
+            self._waiting.sort(key=lambda task: (-task.round, -task.seconds))
             self._start_what_fits()
 
     def cancel(self, task: Task) -> None:

@@ -50,9 +50,12 @@ class Runner:
         lessons: list[Lesson],
         files: Snapshot,
         patience: float | None = None,
-        while_waiting: Callable[[], None] = lambda: None,
+        while_waiting: Callable[[bool], None] = lambda _: None,
     ) -> Iterator[Result]:
-        """Each result as it arrives. Past `patience`, the rest are "running"."""
+        """Each result as it arrives. Past `patience`, the rest are "running".
+
+        `while_waiting` is told whether any of the lessons has never run.
+        """
         self._round += 1
         for file in self._tasks.keys() - {lesson.file for lesson in lessons}:
             self.pool.cancel(self._tasks.pop(file)[1])
@@ -65,9 +68,9 @@ class Runner:
                 known.append(found)
             else:
                 awaited[found] = lesson
-        self.pool.submit(list(filter(self._is_new, awaited)))
-        if any(map(self._is_new, awaited)):
-            while_waiting()
+        if new := list(filter(self._is_new, awaited)):
+            self.pool.submit(new)
+            while_waiting(any(task.seconds == 0 for task in new))
         while known:
             yield known.pop(0)
         yield from self._wait(awaited, patience)
@@ -79,7 +82,7 @@ class Runner:
         self._tasks.clear()
 
     def _is_new(self, task: Task) -> bool:
-        return task.priority[0] == self._round
+        return task.round == self._round
 
     def _look_up(self, lesson: Lesson, files: Snapshot) -> Result | Task:
         try:
@@ -111,11 +114,10 @@ class Runner:
                 entry |= {"inputs": outcome.inputs, "record": outcome.record}
                 self.cache.put("runs", file, wanted.key, entry)
 
-        # The latest edit goes first, and then the longest lesson, so none ends alone.
         last = self.cache.latest("runs", file) or {}
-        priority = (self._round, last.get("seconds", 0))
-        memory = last.get("memory", UNKNOWN_MEMORY)
-        return Task(Attempt(wanted.job, self.options.timeout), priority, memory, keep)
+        seconds, memory = last.get("seconds", 0), last.get("memory", UNKNOWN_MEMORY)
+        attempt = Attempt(wanted.job, self.options.timeout)
+        return Task(attempt, self._round, seconds, memory, keep)
 
     def _wait(
         self, awaited: dict[Task, Lesson], patience: float | None

@@ -7,6 +7,7 @@ from layernotes.charts import drawing
 from layernotes.course.course import Course, fold
 from layernotes.diagram import layout
 from layernotes.faults import Fault
+from layernotes.pages import html
 from layernotes.pages.addresses import Addresses
 from layernotes.pages.draft import Surroundings
 from layernotes.pages.glossary import glossary_page
@@ -73,10 +74,12 @@ class Builder:
         return site
 
 
-def warm_up() -> None:
-    """Load what draws, while the workers are still importing torch."""
+def warm_up(new_diagrams: bool) -> None:
+    """Load what draws and writes, while the workers are still importing torch."""
     drawing.warm_up()
-    layout.warm_up()
+    html.warm_up()
+    if new_diagrams:  # most edits leave a diagram alone, and this slows that import
+        layout.warm_up()
 
 
 def _indexes(site: Site) -> Iterator[Page]:

@@ -1,6 +1,7 @@
 """Imports the author's files: from source, with probes, and with a bug if asked."""
 
 import ast
+import functools
 import importlib
 import importlib.util
 import linecache
@@ -68,13 +69,11 @@ class Importer:
         text = importlib.util.decode_source(content)
         if self.patch and self.patch.file == name:
             text = text.replace(self.patch.find, self.patch.replace)
-        tree = ast.parse(text, path)
-        lines = text.split("\n")
-        self.sources[str(path)] = _describe(name, lines, tree)
         if self.patch:  # a traceback should quote the code that ran
-            linecache.cache[str(path)] = (0, None, [f"{x}\n" for x in lines], str(path))
-        tree = ast.fix_missing_locations(Instrument(name).visit(tree))
-        return compile(tree, path, "exec", dont_inherit=True, optimize=0)
+            lines = [f"{line}\n" for line in text.split("\n")]
+            linecache.cache[str(path)] = (0, None, lines, str(path))
+        self.sources[str(path)], code = _compile(path, name, text)
+        return code
 
     def prepare(self, path: Path) -> tuple[ModuleType, CodeType]:
         """A lesson's module, registered but not run, with no local module loaded."""
@@ -99,9 +98,7 @@ class Importer:
 
     def _package(self, path: Path) -> tuple[Path, list[str]]:
         """The folder above the file's package, and the package's dotted name."""
-        tree = ast.parse(path.read_bytes(), path)
-        imports = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
-        depth = max((node.level for node in imports), default=0)
+        depth = _deepest_relative_import(path)
         top, package = path.parent, list[str]()
         while top.name and "." not in top.name:
             self.inputs.note(top / "__init__.py")
@@ -126,6 +123,20 @@ def _asked_by_author() -> bool:
     while frame.f_back and "importlib" in frame.f_code.co_filename:
         frame = frame.f_back
     return is_local(frame.f_code.co_filename)
+
+
+@functools.cache  # each known bug loads every local file again
+def _compile(path: Path, name: str, text: str) -> tuple[Source, CodeType]:
+    tree = ast.parse(text, path)
+    source = _describe(name, text.split("\n"), tree)
+    tree = ast.fix_missing_locations(Instrument(name).visit(tree))
+    return source, compile(tree, path, "exec", dont_inherit=True, optimize=0)
+
+
+@functools.cache
+def _deepest_relative_import(path: Path) -> int:
+    nodes = ast.walk(ast.parse(path.read_bytes(), path))
+    return max((n.level for n in nodes if isinstance(n, ast.ImportFrom)), default=0)
 
 
 def _describe(name: str, lines: list[str], tree: ast.Module) -> Source:

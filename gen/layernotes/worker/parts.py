@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
-import numpy
+import numpy.random
 import torch
 
 from layernotes.job import Job

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 import torch
-from torch.testing._comparison import default_tolerances
+from torch.testing import _comparison
 
 from layernotes import text
 from layernotes.record import Evidence, Shape
@@ -93,6 +93,8 @@ class Probes:
 
         @functools.wraps(original)
         def assert_close(actual: Any, expected: Any, **options: Any) -> None:
+            # Or torch spends a second importing DTensor, to ask if these are any.
+            _comparison._HAS_DTENSOR = "torch.distributed.tensor" in sys.modules
             original(actual, expected, **options)
             frame = sys._getframe(1)
             if not self.listening or frame.f_code.co_filename not in self.sources:
@@ -101,7 +103,7 @@ class Probes:
             for left, right in _pairs(actual, expected):
                 error = _largest_difference(left, right)
                 if evidence.error is None or error > evidence.error:
-                    rtol, atol = default_tolerances(left, right)
+                    rtol, atol = _comparison.default_tolerances(left, right)
                     given = options.get("atol") is not None
                     evidence.error = error
                     evidence.atol = float(options["atol"]) if given else atol

@@ -6,7 +6,9 @@ however the build ended, it stops every job and leaves.
 """
 
 import contextlib
+import functools
 import gc
+import importlib
 import json
 import os
 import select
@@ -14,13 +16,13 @@ import signal
 from pathlib import Path
 from typing import NoReturn
 
-import torch
-
 from layernotes.worker import packages, process
 
 
 def serve() -> NoReturn:
     _warm_up()
+    if not select.select([0], [], [], 0)[0]:  # no job yet, as under `serve`
+        _import_ahead()
     # A child's death writes to this pipe, so one `select` waits for everything.
     wake_read, wake_write = os.pipe()
     os.set_blocking(wake_write, False)
@@ -28,7 +30,7 @@ def serve() -> NoReturn:
     signal.signal(signal.SIGCHLD, lambda *_: None)
 
     running: dict[int, str] = {}
-    unread = b""
+    unread, has_forked = b"", False
     try:
         while True:
             ready, _, _ = select.select([0, wake_read], [], [])
@@ -40,7 +42,10 @@ def serve() -> NoReturn:
                     break
                 *lines, unread = (unread + received).split(b"\n")
                 for folder in map(json.loads, lines):
+                    if has_forked:
+                        _import_ahead()
                     running[pid := _fork(folder)] = folder
+                    has_forked = True
                     _say(folder, "started", pid)
     finally:
         for pid in running:
@@ -50,11 +55,16 @@ def serve() -> NoReturn:
 
 def _warm_up() -> None:
     """Do once what each lesson would otherwise do for itself."""
-    if torch.distributed.is_available():
-        __import__("torch.distributed.tensor")  # the first assert_close imports it
     packages.distributions()
     process.build_schemas()
     gc.freeze()  # or each child's collector would touch, and so copy, every page
+
+
+@functools.cache
+def _import_ahead() -> None:
+    """Most lessons make torch import sympy. A lone job does not wait for this."""
+    importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    gc.freeze()
 
 
 def _fork(folder: str) -> int:
