@@ -1,5 +1,7 @@
-import contextlib
+"""Rebuilds as `serve` makes them: one plugin instance, and the settings read anew."""
 
+import jinja2
+import pytest
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.structure.pages import Page
@@ -8,40 +10,94 @@ from layernotes.plugin import LayernotesPlugin
 from support import answering, contents
 
 PROSE = "## Part\n\n[Back](softmax.md#run-it-yourself), [on](../later.md)."
+EVERY = {"index", "later", "a", "softmax", "bug-index"}
+SETTINGS = "INHERIT: base.yml\n"
+# Each edit, the pages that go through Markdown again, and those that get a new theme.
 EDITS = [
-    ({"models/a.md": f"{PROSE} More."}, ["lessons/a.md"]),
-    ({"docs/index.md": "# Changed"}, []),
-    ({"docs/later.md": "# Later"}, ["lessons/a.md", "lessons/softmax.md"]),
+    ({}, set(), set()),
+    ({"models/a.md": f"{PROSE} More."}, {"a"}, {"a"}),
+    ({"docs/later.md": "# Later\n\n## More"}, {"later"}, {"later"}),
+    ({"docs/later.md": "# Renamed"}, {"later"}, EVERY),
+    ({"docs/later.md": "---\nstatus: new\n---\n# Renamed"}, set(), EVERY),
+    ({"mkdocs.yml": f"{SETTINGS}copyright: Ours"}, set(), EVERY),
+    ({"docs/picture.svg": "<svg/>"}, EVERY, set()),
 ]
 
 
-def test_a_rebuild_converts_what_changed_and_equals_a_whole_build(project, monkeypatch):
+@pytest.fixture
+def rebuild(project, monkeypatch):
     project.call("new", ".")
+    (project.root / "mkdocs.yml").rename(project.root / "base.yml")
+    project.write({"mkdocs.yml": SETTINGS, "docs/later.md": "# Later"})
     project.lessons({"a.py": answering(1), "a.md": PROSE})
     project.call("check")
     monkeypatch.setattr(LayernotesPlugin, "flags", {})
-    converted, render = [], Page.render
-
-    def counting(page, *arguments):
-        converted.append(page.file.src_uri)
-        render(page, *arguments)
 
     def config():
         return load_config(str(project.root / "mkdocs.yml"), site_dir="served")
 
-    monkeypatch.setattr(Page, "render", counting)
     plugins = config().plugins
     plugins.on_startup(command="serve", dirty=False)
-    with contextlib.ExitStack() as stack:
-        stack.callback(plugins.on_shutdown)
-        build(config())
-        for files, expected in EDITS:
-            project.write(files)
-            converted.clear()
-            build(config())
-            lessons = [path for path in converted if "index" not in path]
-            assert [path for path in lessons if "lessons/" in path] == expected
-            project.shell("mkdocs", "build")
-            for kind in ("*.html", "search_index.json", "*.css"):
-                served = contents(project.root / "served", kind)
-                assert served == contents(project.site, kind) != {}
+    build(config())
+    yield lambda: build(config())
+    plugins.on_shutdown()
+
+
+def test_a_rebuild_redoes_what_changed_and_equals_a_whole_build(
+    project, rebuild, monkeypatch
+):
+    converted, themed = set(), set()
+    convert, theme = Page.render, jinja2.Template.render
+
+    def converting(page, *arguments):
+        converted.add(page.file.name)
+        convert(page, *arguments)
+
+    def theming(template, context):
+        if template.name == "main.html":
+            themed.add(context["page"].file.name)
+        return theme(template, context)
+
+    monkeypatch.setattr(Page, "render", converting)
+    monkeypatch.setattr(jinja2.Template, "render", theming)
+    for files, *expected in EDITS:
+        project.write(files)
+        converted.clear()
+        themed.clear()
+        rebuild()
+        assert [converted, themed] == expected, files
+        project.shell("mkdocs", "build")
+        for kind in ("*.html", "search_index.json", "*.css"):
+            served = contents(project.root / "served", kind)
+            assert served == contents(project.site, kind) != {}
+
+
+@pytest.mark.parametrize(
+    ("setting", "file", "template"),
+    [
+        ("theme: {custom_dir: own}", "own/main.html", "{{ config.site_name }} NUMBER"),
+        (
+            "hooks: [hook.py]",
+            "hook.py",
+            "def on_page_context(context, page, config, **_):\n"
+            "    config.copyright = open(__file__).read()[-1]  # NUMBER",
+        ),
+    ],
+    ids=["template", "hook"],
+)
+def test_an_authors_own_additions_always_run(project, rebuild, setting, file, template):
+    pages = []
+    for number in "12":
+        content = template.replace("NUMBER", number)
+        project.write({"mkdocs.yml": SETTINGS + setting, file: content})
+        rebuild()
+        pages.append((project.root / "served/later/index.html").read_text("utf-8"))
+    assert pages[0] != pages[1]
+
+
+def test_a_broken_link_is_reported_by_every_rebuild(project, rebuild, caplog):
+    project.write({"docs/later.md": "[On](gone.md)"})
+    for _ in range(2):
+        caplog.clear()
+        rebuild()
+        assert "contains a link 'gone.md'" in caplog.text

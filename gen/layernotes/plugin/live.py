@@ -24,6 +24,7 @@ class Session:
         self._course: Course | None = None  # the last that could be read
         self._missed_result = False
         self.pages = reuse.RenderedPages()
+        self.themed = reuse.ThemedPages()
         self.search = reuse.SearchEntries()
         launcher.warm_up()  # so that the first edit does not wait for torch
 
@@ -47,7 +48,7 @@ class Session:
             emitter._timeout = POLL_SECONDS
         server.build_delay = SETTLE_SECONDS
         self._server = server
-        warm_up()
+        warm_up(new_diagrams=True)
         if self._missed_result:
             self._ask_for_rebuild()
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any, ClassVar
 
+from jinja2 import Environment
 from mkdocs.config.config_options import ExtraScriptValue
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
@@ -107,12 +108,16 @@ class LayernotesPlugin(GenFilesPlugin):
         self, markdown: str, *, page: Page, config: MkDocsConfig, **_: Any
     ) -> str:
         path = page.file.src_uri
-        if self.session and path in self._shelved:
+        if self.session:
             self.session.pages.adopt(page, config)
         if MAP.search(markdown) and not page.file.generated_by:
             mapped = self.site.with_map(path, markdown)
             markdown, self._maps[path] = mapped.markdown, mapped.blocks
         return markdown
+
+    def on_env(self, env: Environment, *, config: MkDocsConfig, files: Files) -> None:
+        if self.session:
+            self.session.themed.adopt(env, config, files)
 
     @event_priority(100)  # before plugins that minify or check the HTML
     def on_post_page(self, output: str, *, page: Page, config: MkDocsConfig) -> str:

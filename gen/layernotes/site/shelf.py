@@ -2,8 +2,8 @@
 
 import functools
 import importlib.metadata
-import json
 import os
+import pickle
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Shelved:
     problems: tuple[Problem, ...]
 
     def blocks(self) -> list[str]:
-        return json.loads((self.folder / "blocks").read_bytes())
+        return pickle.loads((self.folder / "blocks").read_bytes())
 
     def write_assets(self, site: Path, link: bool) -> None:
         for parent in {os.path.dirname(name) for name in self.assets}:  # noqa: PTH120
@@ -76,7 +76,7 @@ class Shelf:
 
     def put(self, page: Page, problems: tuple[Problem, ...] = ()) -> Shelved:
         folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
-        (folder / "blocks").write_text(json.dumps(page.blocks))
+        (folder / "blocks").write_bytes(pickle.dumps(list(page.blocks)))
         for position, content in enumerate(page.assets.values()):
             (folder / str(position)).write_bytes(content.encode())
         light = page.model_copy(update={"blocks": [], "assets": {}})
