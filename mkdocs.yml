@@ -2,7 +2,7 @@ INHERIT: gen/layernotes/starter/mkdocs.yml  # the theme that `layernotes new` gi
 
 site_name: layernotes
 site_description: How a modern language model works, one layer at a time.
-copyright: Every number was computed, and every claim checked, by the build that published it.
+copyright: The build that published a lesson computed its numbers and checked its claims.
 # The workflow sets these from the repository that it runs in.
 site_url: !ENV [SITE_URL, null]
 repo_url: !ENV [REPO_URL, null]
