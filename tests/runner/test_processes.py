@@ -1,3 +1,4 @@
+import contextlib
 import signal
 import subprocess
 import threading
@@ -6,9 +7,12 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from layernotes.cache import Cache
+from layernotes.cache import Cache, Snapshot
+from layernotes.course.course import read_course
 from layernotes.runner import launcher
+from layernotes.runner.options import RunOptions
 from layernotes.runner.pool import Pool, Task
+from layernotes.runner.runner import Runner
 from support import BIN, answering, contents, eventually
 
 BUILD = [BIN / "layernotes", "build", "models"]
@@ -50,6 +54,16 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+@pytest.mark.parametrize(("patience", "calls"), [(0, []), (0.01, [True])])
+def test_only_a_build_that_waits_uses_the_time_to_warm_up(project, patience, calls):
+    project.lessons({"a.py": answering("__import__('time').sleep(999)")})
+    course, called = read_course(project.root / "models"), []
+    with contextlib.closing(Runner(Cache(), RunOptions())) as runner:
+        files = Snapshot(course.root)
+        [result] = runner.results(course.lessons, files, patience, called.append)
+    assert (result.state, called) == ("running", calls)
 
 
 def test_two_builds_at_once(project):

@@ -1,7 +1,6 @@
 """Under `serve`: never wait long, and rebuild when a slow lesson's results arrive."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from mkdocs.livereload import LiveReloadServer
 
@@ -41,14 +40,16 @@ class Session:
             return builder.failed(self._course, addresses, fault)
         return builder.build(self._course, addresses, PATIENCE if self._server else 0)
 
-    def watch(self, server: LiveReloadServer, root: Path) -> None:
-        server.watch(str(root))
+    def watch(self, server: LiveReloadServer, site: Site) -> None:
+        server.watch(str(site.course.root))
         # MkDocs looks for edits only twice a second.
         for emitter in server.observer.emitters:
             emitter._timeout = POLL_SECONDS
         server.build_delay = SETTLE_SECONDS
         self._server = server
-        warm_up(new_diagrams=True)
+        # For the first edit. Where lessons are running, their results will do this.
+        if all(card.status != "running" for card in site.cards.values()):
+            warm_up(new_diagrams=True)
         if self._missed_result:
             self._ask_for_rebuild()
 

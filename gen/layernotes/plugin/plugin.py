@@ -138,7 +138,7 @@ class LayernotesPlugin(GenFilesPlugin):
 
     def on_serve(self, server: LiveReloadServer, **_: Any) -> None:
         if self.session:
-            self.session.watch(server, self.site.course.root)
+            self.session.watch(server, self.site)
 
     def on_build_error(self, *, error: Exception) -> None:
         if not self.session:

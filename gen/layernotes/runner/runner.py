@@ -68,8 +68,8 @@ class Runner:
                 known.append(found)
             else:
                 awaited[found] = lesson
-        if new := list(filter(self._is_new, awaited)):
-            self.pool.submit(new)
+        self.pool.submit(new := list(filter(self._is_new, awaited)))
+        if new and patience != 0:
             while_waiting(any(task.seconds == 0 for task in new))
         while known:
             yield known.pop(0)
