@@ -1,6 +1,6 @@
-"""A matplotlib figure to draw on in pixels, from the top left, growing downwards.
+"""A panel of matplotlib's artists, in pixels from the top left, growing downwards.
 
-Layout is by arithmetic, with no Axes and no layout engine: a panel takes a few
+Layout is by arithmetic, with no Figure, Axes or layout engine: a panel takes a few
 milliseconds, and comes out the same whatever fonts are installed.
 """
 
@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal
 
-from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
@@ -18,6 +17,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from layernotes import text
 from layernotes.charts import formulas, svg
 from layernotes.charts.frame import Frame, Point, Rect, Tip, pinned
+from layernotes.charts.label import Label
 from layernotes.charts.moving import (
     dragged,
     formula,
@@ -62,7 +62,8 @@ class Canvas:
         self._tips: list[list[Tip]] = []
         self._handles = ""
         self._moving: list[dict[str, Any]] = []  # the marks that follow the data
-        self._figure = Figure(dpi=72, frameon=False)
+        self._shapes: list[PathPatch] = []
+        self._labels: list[Label] = []  # drawn over the shapes
         self._pixels = Affine2D().scale(1, -1)
 
     def take(self, height: float) -> float:
@@ -90,7 +91,7 @@ class Canvas:
             x += 0.35 * size * math.sin(angle)
         y += 0.35 * size * math.cos(angle)
         name = self._name(text=label, x=x, y=y, align=align, colour=colour)
-        self._figure.text(
+        written = Label(
             float(x),
             float(y),
             str(label) or " ",  # an empty one would leave no element
@@ -98,11 +99,11 @@ class Canvas:
             color=COLOURS[colour],
             size=size,
             rotation_mode="anchor",
-            parse_math=False,
             transform=self._pixels,
             gid=name,
             **style,
         )
+        self._labels.append(written)
 
     def heading(self, title: str) -> None:
         y = self.take(LINE + 2) + LINE / 2
@@ -211,9 +212,8 @@ class Canvas:
 
     def render(self) -> svg.Panel:
         width, height = math.ceil(self.width), math.ceil(self.bottom + 2)
-        self._figure.set_size_inches(width / 72, height / 72)
         self._pixels.translate(0, height)
-        body = svg.themed(self._figure) + self._handles
+        body = svg.themed([*self._shapes, *self._labels], width, height) + self._handles
         if self._tips:
             self.hover["marks"] = formulas.joined(self._tips)
         hover = self.hover
@@ -250,7 +250,7 @@ class Canvas:
             patch.set_clip_box(
                 TransformedBbox(Bbox.from_bounds(*self.clip), self._pixels)
             )
-        self._figure.add_artist(patch)
+        self._shapes.append(patch)
 
 
 @formula

@@ -48,7 +48,7 @@ def draw_case(chart: Chart[Any], case: Case) -> list[Panel]:
 
 
 def warm_up() -> None:
-    """Load matplotlib and its font while the first lessons are still starting."""
+    """Load matplotlib while the first lessons are still starting."""
     case = {"vectors": [{"label": "a", "values": [1]}]}
     draw_chart(read_chart({"kind": "vectors", "cases": [case]}))
 

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 import xml.etree.ElementTree as ET
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from layernotes.charts.palette import COLOURS
 from layernotes.charts.sizes import TEXT
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.artist import Artist
 
 SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "layernotes"}
 NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
@@ -52,9 +51,9 @@ class Foreign:
         return Panel(width, height, self.document, foreign=True)
 
 
-def themed(figure: "Figure") -> str:
+def themed(artists: list["Artist"], width: int, height: int) -> str:
     """The drawing's elements. Each has its light colour, and a class to override it."""
-    elements = list(_leaves(ET.fromstring(_save(figure))))
+    elements = _leaves(ET.fromstring(_document(artists, width, height)))
     return "".join(ET.tostring(element, encoding="unicode") for element in elements)
 
 
@@ -72,14 +71,16 @@ def with_own_ids(panel: Panel, prefix: str) -> Panel:
     return replace(panel, body=body)
 
 
-def _save(figure: "Figure") -> str:
+def _document(artists: list["Artist"], width: int, height: int) -> str:
     import matplotlib
-    from matplotlib.backends.backend_svg import FigureCanvasSVG
+    from matplotlib.backends.backend_svg import RendererSVG
 
     buffer = io.StringIO()
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the reader's fonts draw the text
-        FigureCanvasSVG(figure).print_svg(buffer, metadata=NO_METADATA)
+    with matplotlib.rc_context(SETTINGS):
+        renderer = RendererSVG(width, height, buffer, metadata=NO_METADATA)
+        for artist in artists:
+            artist.draw(renderer)
+        renderer.finalize()
     return buffer.getvalue()
 
 
