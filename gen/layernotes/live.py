@@ -30,7 +30,11 @@ Values = dict[str, Value]  # by the input's name
 Axis = int | Literal["new", "all"]
 
 
-class Weights(BaseModel):
+class _Part(BaseModel, defer_build=True):
+    """Most builds read none of these, and are spared the making of their schemas."""
+
+
+class Weights(_Part):
     """A file that the reader fetches from its publisher."""
 
     url: str
@@ -38,25 +42,25 @@ class Weights(BaseModel):
     sha256: str
 
 
-class ModelOutput(BaseModel):
+class ModelOutput(_Part):
     shape: list[Axis]
     type: Literal["float32", "int64", "bool"]
 
 
-class SharedModel(BaseModel):
+class SharedModel(_Part):
     name: str
     graph: str  # a digest of what it computes, whichever lesson asks
     weights: Weights
     outputs: dict[str, ModelOutput]  # in the graph's order
 
 
-class RecordedText(BaseModel):
+class RecordedText(_Part):
     text: str
     ids: list[int]
     outputs: dict[str, str] = {}  # the digests of those that the site holds, by name
 
 
-class Text(BaseModel):
+class Text(_Part):
     """What turns the reader's text into a function's argument."""
 
     tokenizer: str  # the digest of its file
@@ -69,7 +73,7 @@ class Text(BaseModel):
         return next(each.text for each in self.recorded if each.ids == ids)
 
 
-class Input(BaseModel):
+class Input(_Part):
     """What the reader sets. A graph takes each one but the choices, by its name."""
 
     name: str
@@ -83,7 +87,7 @@ class Input(BaseModel):
     text: Text | None = None
 
 
-class Output(BaseModel):
+class Output(_Part):
     """A tensor in the function's result. The graph gives them in this order."""
 
     path: list[str | int]  # where it stands in the case
@@ -99,14 +103,14 @@ class Output(BaseModel):
         return [WIDE_LABEL] if self.vocabulary else self.labels or []
 
 
-class Trial(BaseModel):
+class Trial(_Part):
     """What torch gave for inputs that are no case's."""
 
     inputs: Values
     case: CaseData
 
 
-class Variant(BaseModel):
+class Variant(_Part):
     """The function with one option taken for each choice."""
 
     choices: dict[str, int]
@@ -118,7 +122,7 @@ class Variant(BaseModel):
     written: str | None = None  # a digest of the cases that its recorded texts lead to
 
 
-class FigureFunction(BaseModel):
+class FigureFunction(_Part):
     figure: int  # its position in `experiments`
     name: str
     line: int | None  # in the lesson

@@ -37,6 +37,9 @@ def subject_of(asked: str) -> str:
 
 def answer(root: Path, asked: str, lister: Lister | None = None) -> str:
     name, *about = asked.split(SEPARATOR)
+    # Pages ask after thousands of absent files, and making a Path is most of the work.
+    if not (about or os.path.exists(os.path.join(root, name))):  # noqa: PTH110, PTH118
+        return "absent"
     path = root / name
     try:
         match about:

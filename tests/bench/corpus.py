@@ -1,6 +1,7 @@
 """The lessons that every tool in the benchmark builds, and a way to time a command."""
 
 import os
+import random
 import subprocess
 import sys
 import time
@@ -104,7 +105,7 @@ def save_to_page(folder, url, file, text):
     path, times = folder / "models" / file, []
     source, page = path.read_text("utf-8"), f"{url}lessons/{file[:-3]}/"
     for _ in range(5):
-        time.sleep(2)
+        time.sleep(2 + random.random())  # at any point between two searches for edits
         mark = f"Mark{time.time_ns()} "
         path.write_text(source.replace(text, text + mark, 1), "utf-8")
         saved = time.perf_counter()

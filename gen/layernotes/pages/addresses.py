@@ -1,5 +1,6 @@
 """Where things are in the site, and how one page links to another."""
 
+import functools
 import posixpath
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
@@ -25,10 +26,7 @@ class Addresses:
 
     def href(self, page: str, target: str) -> str:
         """A link for HTML, from a Markdown page to another page or a file."""
-        start, end = posixpath.dirname(self._url(page)), self._url(target)
-        link = posixpath.relpath(f"/{end}", f"/{start}")
-        is_folder = not end or end.endswith("/")
-        return quote(f"{link}/" if is_folder else link)
+        return _link(posixpath.dirname(self._url(page)), self._url(target))
 
     def weights(self, url: str) -> str:
         """Where a reader fetches a model's published file."""
@@ -46,3 +44,10 @@ class Addresses:
         if stem in INDEX_NAMES:
             return posixpath.join(folder, "" if self.directory_urls else "index.html")
         return posixpath.join(folder, stem) + ("/" if self.directory_urls else ".html")
+
+
+@functools.lru_cache(maxsize=4096)
+def _link(start: str, end: str) -> str:
+    link = posixpath.relpath(f"/{end}", f"/{start}")
+    is_folder = not end or end.endswith("/")
+    return quote(f"{link}/" if is_folder else link)

@@ -26,15 +26,15 @@ CLASSES = {
 class Line:
     pieces: list[tuple[str, str]] = field(default_factory=list)  # a class, and text
 
-    @property
+    @functools.cached_property
     def text(self) -> str:
         return "".join(text for _, text in self.pieces)
 
-    @property
+    @functools.cached_property
     def indent(self) -> int:
         return len(self.text) - len(self.text.lstrip())
 
-    @property
+    @functools.cached_property
     def is_comment(self) -> bool:
         return [kind for kind, text in self.pieces if text.strip()] == ["c"]
 

@@ -5,6 +5,7 @@ is converted as its page will be, and the HTML shows where each mark has landed.
 """
 
 import enum
+import functools
 import itertools
 import re
 from collections import Counter
@@ -68,6 +69,7 @@ def locate(text: str, offsets: Iterable[int], extensions: Extensions) -> Landing
     return reader.landings
 
 
+@functools.lru_cache(maxsize=256)  # an edit leaves most captions and notes as they were
 def _converted(text: str, extensions: Extensions) -> str:
     return markdown.markdown(
         text, extensions=[*extensions, *FENCES], extension_configs=FENCES

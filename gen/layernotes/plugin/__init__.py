@@ -1,5 +1,6 @@
 """The MkDocs plugin."""
 
+import atexit
 import gc
 import os
 
@@ -14,5 +15,7 @@ try:
 finally:
     gc.freeze()
     gc.enable()
+gc.set_threshold(20_000)  # a build makes little more, and the default is 700
+atexit.register(gc.freeze)  # what is left at the end need not be searched at all
 
 __all__ = ["LayernotesPlugin"]

@@ -10,17 +10,18 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import jinja2
 import mkdocs
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.livereload import LiveReloadServer
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 from mkdocs.theme import Theme
 from mkdocs.utils import CountHandler
-from watchdog.utils.dirsnapshot import DirectorySnapshot
+
+if TYPE_CHECKING:
+    from mkdocs.livereload import LiveReloadServer
 
 # ProperDocs answers to `import mkdocs`, but logs under its own name.
 MKDOCS_LOG = logging.getLogger(mkdocs.__name__)
@@ -31,22 +32,24 @@ Render = Callable[[MkDocsConfig, Files], None]
 SearchEntries = list[dict[str, Any]]
 
 
-def ask_for_rebuild(server: LiveReloadServer) -> None:
+def ask_for_rebuild(server: "LiveReloadServer") -> None:
     with server._rebuild_cond:
         server._want_rebuild = True
         server._rebuild_cond.notify_all()
 
 
-def set_poll_interval(server: LiveReloadServer, seconds: float) -> None:
+def set_poll_interval(server: "LiveReloadServer", seconds: float) -> None:
     """How often the folders that are watched so far are searched for edits."""
     for emitter in server.observer.emitters:
         emitter._timeout = seconds
 
 
 def set_folder_lister(
-    server: LiveReloadServer, lister: Callable[[Any], Iterator[os.DirEntry[str]]]
+    server: "LiveReloadServer", lister: Callable[[Any], Iterator[os.DirEntry[str]]]
 ) -> None:
     """What lists a folder, for those watched so far. The stock one follows any link."""
+    from watchdog.utils.dirsnapshot import DirectorySnapshot
+
     for emitter in server.observer.emitters:
         emitter._take_snapshot = functools.partial(  # type: ignore[attr-defined]
             DirectorySnapshot,

@@ -3,7 +3,8 @@
 import functools
 import gc
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mkdocs.livereload import LiveReloadServer
@@ -23,7 +24,8 @@ from layernotes.site.site import Site
 
 PATIENCE = 1.5  # seconds that a rebuild waits for a lesson, before it says "running"
 POLL_SECONDS = 0.1  # MkDocs looks for edits only twice a second
-SETTLE_SECONDS = 0.02
+LULL_SECONDS = 0.2  # after a rebuild, by when a browser has its page
+SETTLE_SECONDS = 0.005  # one search reports all that it found at once
 
 
 class Session:
@@ -33,10 +35,11 @@ class Session:
         self._missed_result = False
         self._watched: list[Path] = []  # beside the models folder
         self._written: set[Path] = set()  # each page that a browser may have open
+        self._building = threading.Lock()
         self.pages = reuse.RenderedPages()
         self.themed = reuse.ThemedPages()
         self.search = reuse.SearchEntries()
-        self.filled = reuse.FilledPages()
+        self.finished = reuse.FinishedPages()
         self.folders = KeptFolders()
         self.anchors: Anchors = {}
         launcher.warm_up()  # so that the first edit does not wait for torch
@@ -69,7 +72,7 @@ class Session:
     def watch(self, server: LiveReloadServer, site: Site) -> None:
         server.watch(str(site.course.root))
         internals.set_poll_interval(server, POLL_SECONDS)
-        internals.set_folder_lister(server, entries)
+        internals.set_folder_lister(server, self._entries)
         server.build_delay = SETTLE_SECONDS
         server.builder = functools.partial(self._rebuild, server.builder)
         self._server = server
@@ -82,12 +85,18 @@ class Session:
             self._ask_for_rebuild()
 
     def _rebuild(self, build: Callable[[], None]) -> None:
-        """Looking for garbage takes a fifth of a rebuild, so it waits for the end."""
+        """Looking for garbage takes a fifth of a rebuild, so it waits for a lull."""
         gc.disable()
         try:
-            preview.rebuild_or_explain(build, self._written)
+            with self._building:
+                preview.rebuild_or_explain(build, self._written)
         finally:
-            gc.enable()
+            threading.Timer(LULL_SECONDS, gc.enable).start()
+
+    def _entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        """The search for edits waits for a rebuild, which it would only slow."""
+        with self._building:
+            return entries(folder)
 
     def _watch_too(self, paths: list[Path]) -> None:
         for path in (Path(os.path.normpath(each)) for each in paths):

@@ -7,13 +7,12 @@ import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from jinja2 import Environment
 from mkdocs.config.config_options import ExtraScriptValue
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
-from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import CombinedEvent, event_priority
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
@@ -27,7 +26,6 @@ from layernotes.plugin import (
     finding,
     front_matter,
     internals,
-    live,
     preview,
     templates,
     theme,
@@ -42,6 +40,11 @@ from layernotes.site.site import Site
 from layernotes.site.store import StoredPage
 from layernotes.text import count
 
+if TYPE_CHECKING:
+    from mkdocs.livereload import LiveReloadServer
+
+    from layernotes.plugin.live import Session
+
 log = logging.getLogger("mkdocs.plugins.layernotes")
 WHAT_A_LESSON_IS = "A lesson defines verify() or experiment(), or has a .md beside it."
 
@@ -54,12 +57,16 @@ class LayernotesPlugin(GenFilesPlugin):
 
     def __init__(self) -> None:
         self.builder: Builder | None = None
-        self.session: live.Session | None = None
+        self.session: Session | None = None
         self._silencer = internals.LinkSilencer()
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
         """With this method, MkDocs keeps one instance for the whole of `serve`."""
-        self.session = live.Session() if command == "serve" else None
+        self.session = None
+        if command == "serve":
+            from layernotes.plugin.live import Session  # a build needs no server
+
+            self.session = Session()
 
     @event_priority(50)  # before the search plugin, which loads templates
     def on_config(self, config: MkDocsConfig) -> None:
@@ -159,16 +166,12 @@ class LayernotesPlugin(GenFilesPlugin):
     @event_priority(100)  # before plugins that minify or check the HTML
     def on_post_page(self, output: str, *, page: Page, config: MkDocsConfig) -> str:
         path = page.file.src_uri
-        if (stored := self._stored.get(path)) and self.session:
-            output = self.session.filled.of(output, stored, _filled)
-        elif stored:
-            output = _filled(output, stored)
-        elif path in self._own_blocks:
-            output = fill(output, self._own_blocks[path])
+        content = self._stored.get(path) or self._own_blocks.get(path)
+        finish = functools.partial(self._finished, output, content)
         if self.session:
-            status = stored and stored.page.card.status
-            output = preview.dressed(output, is_outdated=status == RUNNING_AGAIN)
-        return theme.mend(output) if self.config.skin else output
+            key = output, content, self.config.skin
+            return self.session.finished.of(path, key, finish)
+        return finish()
 
     @event_priority(-50)  # after the search plugin, and before any that copy its index
     def _enrich_search(self, config: MkDocsConfig) -> None:
@@ -192,7 +195,7 @@ class LayernotesPlugin(GenFilesPlugin):
     on_post_build = CombinedEvent(_enrich_search, _finish)
 
     @event_priority(-100)  # after plugins that expect the server's own `builder`
-    def on_serve(self, server: LiveReloadServer, **_: Any) -> None:
+    def on_serve(self, server: "LiveReloadServer", **_: Any) -> None:
         if self.session:
             self.session.watch(server, self.site)
 
@@ -230,6 +233,18 @@ class LayernotesPlugin(GenFilesPlugin):
             raise Fault(*site.course.notices, *site.problems)
         return site
 
+    def _finished(self, html: str, content: StoredPage | list[str] | None) -> str:
+        """`content` is one of our pages, or the blocks of one of the author's."""
+        is_outdated = False
+        if isinstance(content, StoredPage):
+            html = theme.mend_tables(fill(html, content.blocks()))
+            is_outdated = content.page.card.status == RUNNING_AGAIN
+        elif content:
+            html = fill(html, content)
+        if self.session:
+            html = preview.dressed(html, is_outdated)
+        return theme.mend(html) if self.config.skin else html
+
     def _report_dead_links(self, config: MkDocsConfig) -> None:
         is_alone = self.config.path().is_file()
         folder, known = (
@@ -248,7 +263,3 @@ class LayernotesPlugin(GenFilesPlugin):
             ).as_posix()
             for lesson in self.site.course.lessons
         }
-
-
-def _filled(themed: str, stored: StoredPage) -> str:
-    return theme.mend_tables(fill(themed, stored.blocks()))

@@ -13,7 +13,6 @@ from mkdocs.utils import CountHandler
 
 from layernotes.cache import digest
 from layernotes.plugin import internals
-from layernotes.site.store import StoredPage
 
 BUILT_IN = {found.name for found in pkgutil.iter_modules(markdown.extensions.__path__)}
 READ_FILES = ("pymdownx.b64", "pymdownx.snippets")
@@ -81,19 +80,16 @@ class ThemedPages:
         env.template_class = Template
 
 
-class FilledPages:
-    """Each is good while its themed HTML and its stored page are the same."""
+class FinishedPages:
+    """Each is good while its themed HTML and what fills it are the same."""
 
     def __init__(self) -> None:
-        self._pages: dict[str, tuple[str, StoredPage, str]] = {}
+        self._pages: dict[str, tuple[Key, str]] = {}
 
-    def of(
-        self, themed: str, stored: StoredPage, fill: Callable[[str, StoredPage], str]
-    ) -> str:
-        last = self._pages.get(path := stored.page.path)
-        if not (last and last[0] == themed and last[1] is stored):
-            last = self._pages[path] = themed, stored, fill(themed, stored)
-        return last[2]
+    def of(self, path: str, key: Key, finish: Callable[[], str]) -> str:
+        if path not in self._pages or self._pages[path][0] != key:
+            self._pages[path] = key, finish()
+        return self._pages[path][1]
 
 
 class SearchEntries:

@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import importlib.metadata
 import os
 import pickle
 import shutil
@@ -17,6 +16,7 @@ from layernotes.pages.context import PageContext, SiteContext
 from layernotes.pages.installed import stamp
 from layernotes.pages.page import Page
 from layernotes.record import Data
+from layernotes.runner.packages import installed
 from layernotes.runner.plan import declared_data
 from layernotes.runner.result import Result
 from layernotes.snapshot import Inputs, Snapshot
@@ -186,5 +186,5 @@ def _key(result: Result, site: SiteContext) -> str:
 
 @functools.cache
 def _writers() -> str:
-    versions = [importlib.metadata.version(name) for name in WRITERS]
+    versions = list(map(installed, WRITERS))
     return digest(versions, code_digest("**/*.py", "pages/templates/*"))

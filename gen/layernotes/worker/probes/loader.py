@@ -92,7 +92,9 @@ class Importer:
     def roots(self) -> dict[str, str]:
         """For each local package or module, the folder from which it was imported."""
         found = {}
-        for name, module in list(sys.modules.items()):
+        # To touch a module of the host's is to copy the memory that it lies in.
+        for name in [name for name in list(sys.modules) if name not in ALWAYS_LOADED]:
+            module = sys.modules.get(name)
             file = vars(module).get("__file__") if type(module) is ModuleType else None
             if file in self.sources and file != str(self.places.lesson):
                 path = Path(file)

@@ -7,6 +7,7 @@ build ended, it kills every process beneath it and leaves.
 """
 
 import contextlib
+import functools
 import gc
 import importlib
 import multiprocessing
@@ -17,8 +18,10 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import NoReturn
 
+import torch
+from pydantic import BaseModel
+
 from layernotes import job as files
-from layernotes.job import Run
 from layernotes.worker.process import job, orphans, packages
 
 # torch imports this on first use, for a second, and most courses need it.
@@ -37,16 +40,30 @@ def serve() -> NoReturn:
     os._exit(0)  # an orderly shutdown of torch takes half a second
 
 
+def _build_schemas(base: type[BaseModel]) -> None:
+    for model in base.__subclasses__():
+        model.model_rebuild()
+        _build_schemas(model)
+
+
+@functools.cache
+def _load(module: str) -> None:
+    """With the tables that every job would otherwise fill for itself."""
+    importlib.import_module(module)
+    packages.versions(sys.modules)
+    torch.overrides.resolve_name(torch.add)
+
+
 class Host:
     def __init__(self, runner: Connection) -> None:
         self.runner = runner
         self.running: dict[Path, BaseProcess] = {}
         self.wanted: set[str] = set()  # modules to import before the next job
         orphans.adopt()
-        Run.model_rebuild()
+        _build_schemas(BaseModel)
         packages.versions(sys.modules)
         if not runner.poll():  # no job waits yet, as under `serve`
-            importlib.import_module(SYMBOLIC_SHAPES)
+            _load(SYMBOLIC_SHAPES)
 
     def work(self) -> NoReturn:
         while True:
@@ -61,8 +78,10 @@ class Host:
                     os.kill(self.running[folder].pid or 0, request)
 
     def _start(self, folder: Path, environment: dict[str, str]) -> None:
+        if self.runner.poll():  # others follow, and this job would import it as well
+            self.wanted.add(SYMBOLIC_SHAPES)
         for name in sorted(self.wanted):
-            importlib.import_module(name)
+            _load(name)
         gc.freeze()  # or each child's collector would touch, and so copy, every page
         process = multiprocessing.get_context("fork").Process(
             target=self._be_job, args=[folder, environment]
