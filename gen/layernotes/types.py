@@ -511,8 +511,8 @@ class Matrix(TypedDict, total=False):
     label: Text
     rows: Texts | None
     columns: Texts | None
-    words: Sequence[Texts] | Array | MovingLabel | None
     mask: Sequence[Sequence[bool | Array] | Array] | Array | None
+    words: Sequence[Texts] | Array | MovingLabel | None
 
 
 class GridCase(TypedDict, total=False):

@@ -1,6 +1,5 @@
 """The MkDocs plugin."""
 
-import atexit
 import gc
 import os
 
@@ -15,7 +14,6 @@ try:
 finally:
     gc.freeze()
     gc.enable()
-gc.set_threshold(20_000)  # a build makes little more, and the default is 700
-atexit.register(gc.freeze)  # what is left at the end need not be searched at all
+gc.set_threshold(20_000)  # nor does a build make much. The default is 700
 
 __all__ = ["LayernotesPlugin"]

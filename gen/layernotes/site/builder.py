@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from layernotes.cache import Cache
 from layernotes.course.course import Course, Macros, name_key
-from layernotes.diagram import layout
 from layernotes.faults import Fault
 from layernotes.pages import html
 from layernotes.pages.addresses import Addresses
@@ -105,6 +104,7 @@ class Builder:
 def warm_up(new_diagrams: bool) -> None:
     """Load what draws and writes, while the workers are still importing torch."""
     from layernotes.charts import drawing
+    from layernotes.diagram import layout
     from layernotes.pages import lesson  # noqa: F401
 
     drawing.warm_up()

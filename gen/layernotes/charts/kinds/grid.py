@@ -1,5 +1,6 @@
 """A matrix as HTML, which can follow the length of a text, and hold words."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -8,6 +9,7 @@ from layernotes import limits
 from layernotes.charts import cells
 from layernotes.charts.elements import Element, Html, box, key, notice, shaded, words
 from layernotes.charts.formulas import clauses, fill, joined, length, places, spread
+from layernotes.charts.matrix import LabelledMatrix
 from layernotes.charts.moving import formula, is_live, plain
 from layernotes.charts.scales import Shading
 from layernotes.charts.schema import (
@@ -17,9 +19,7 @@ from layernotes.charts.schema import (
     Number,
     Panels,
     Range,
-    Schema,
     Table,
-    same_length,
     show,
 )
 from layernotes.charts.svg import Panel
@@ -31,25 +31,12 @@ Side = Field(min_length=1, max_length=limits.GRID_SIDE)
 Cell = tuple[float, str]  # its value, and its word
 
 
-class Matrix(Schema):
+class Matrix(LabelledMatrix):
     values: Annotated[list[Annotated[list[Number], Side]], Side]
-    label: str = ""
-    rows: list[str] | None = None
-    columns: list[str] | None = None
     words: list[list[str]] | None = None
-    mask: list[list[bool]] | None = None
 
-    @model_validator(mode="after")
-    def _is_rectangular(self) -> Self:
-        same_length(
-            values=self.values, rows=self.rows, mask=self.mask, words=self.words
-        )
-        for row in (*self.values, *(self.mask or ()), *(self.words or ())):
-            same_length(
-                **{"the first row": self.values[0], "another": row},
-                columns=self.columns,
-            )
-        return self
+    def layers(self) -> dict[str, Sequence[Sequence[object]] | None]:
+        return super().layers() | {"words": self.words}
 
     @property
     def row_names(self) -> list[str]:
@@ -58,13 +45,6 @@ class Matrix(Schema):
     @property
     def column_names(self) -> list[str]:
         return self.columns or places(self.values[0], 0)
-
-    def flat(self) -> list[float]:
-        values = joined(self.values)
-        return cells.masked(values, joined(self.mask)) if self.mask else values
-
-    def shown(self) -> list[float]:
-        return cells.unmasked(self.flat())
 
     def flat_words(self) -> list[str] | None:
         return joined(self.words) if self.words else None

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from layernotes import limits, text
 from layernotes.charts import cells
-from layernotes.charts.formulas import clauses, fill, joined, least, most, spread, width
+from layernotes.charts.formulas import clauses, fill, least, most, spread, width
+from layernotes.charts.matrix import LabelledMatrix
 from layernotes.charts.moving import is_live, plain, possible
 from layernotes.charts.palette import TINT
 from layernotes.charts.scales import Shading, Zoom, extremes, finite
@@ -16,9 +17,7 @@ from layernotes.charts.schema import (
     Chart,
     Number,
     Panels,
-    Schema,
     Table,
-    same_length,
 )
 from layernotes.charts.sizes import HALF_PANEL, LINE, PANEL, TEXT
 
@@ -32,27 +31,10 @@ LONGEST_LABEL = 78
 SLANT = 55  # degrees, for column labels that do not fit upright
 
 
-class Map(Schema):
-    values: Annotated[
-        list[Annotated[list[Number], Field(min_length=1)]], Field(min_length=1)
-    ]
-    label: str = ""
-    rows: list[str] | None = None
-    columns: list[str] | None = None
-    mask: list[list[bool]] | None = None
+class Map(LabelledMatrix):
     x_label: str | None = None
     y_label: str | None = None
     scale: str = ""
-
-    @model_validator(mode="after")
-    def _is_rectangular(self) -> Self:
-        same_length(values=self.values, rows=self.rows, mask=self.mask)
-        for row in (*self.values, *(self.mask or ())):
-            same_length(
-                **{"the first row": self.values[0], "another": row},
-                columns=self.columns,
-            )
-        return self
 
     @property
     def row_names(self) -> list[str]:
@@ -61,14 +43,6 @@ class Map(Schema):
     @property
     def column_names(self) -> list[str]:
         return self.columns or [str(i) for i in range(len(self.values[0]))]
-
-    def flat(self) -> list[float]:
-        """The values along the rows. A masked one is −∞, which counts as masked."""
-        values = joined(self.values)
-        return cells.masked(values, joined(self.mask)) if self.mask else values
-
-    def shown(self) -> list[float]:
-        return cells.unmasked(self.flat())
 
     def entries(self, categories: list[str]) -> list[float | str]:
         return cells.named(
