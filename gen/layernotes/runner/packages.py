@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import importlib.metadata
-import re
 import site
 from pathlib import Path
 
@@ -11,10 +10,7 @@ from pathlib import Path
 @functools.cache
 def installed(package: str) -> str | None:
     with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-        found = importlib.metadata.distribution(package)
-        # `found.version` parses the package's whole README on the way.
-        stated = re.search(r"^Version: (.+)", found.read_text("METADATA") or "", re.M)
-        return stated[1] if stated else found.version
+        return importlib.metadata.version(package)
     return None
 
 
