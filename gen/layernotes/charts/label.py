@@ -9,7 +9,7 @@ from matplotlib.text import Text
 class Label(Text):
     """The browser aligns it by its anchor, so its size in our fonts is of no use.
 
-    Measuring that size would be half the time of a chart.
+    Measuring that size would be a third of the time of a chart.
     """
 
     def draw(self, renderer: RendererBase) -> None:

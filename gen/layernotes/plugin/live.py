@@ -39,7 +39,7 @@ class Session:
         self.pages = reuse.RenderedPages()
         self.themed = reuse.ThemedPages()
         self.search = reuse.SearchEntries()
-        self.finished = reuse.FinishedPages()
+        self.finished = reuse.PerPage[str]()
         self.folders = KeptFolders()
         self.anchors: Anchors = {}
         launcher.warm_up()  # so that the first edit does not wait for torch

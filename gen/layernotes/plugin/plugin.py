@@ -170,7 +170,7 @@ class LayernotesPlugin(GenFilesPlugin):
         finish = functools.partial(self._finished, output, content)
         if self.session:
             key = output, content, self.config.skin
-            return self.session.finished.of(path, key, finish)
+            return self.session.finished.of(page, key, finish)
         return finish()
 
     @event_priority(-50)  # after the search plugin, and before any that copy its index

@@ -1,8 +1,9 @@
 """Under `serve`: spares MkDocs the work on pages that have not changed."""
 
+import functools
 import pkgutil
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import jinja2
 import markdown.extensions
@@ -18,6 +19,20 @@ BUILT_IN = {found.name for found in pkgutil.iter_modules(markdown.extensions.__p
 READ_FILES = ("pymdownx.b64", "pymdownx.snippets")
 KNOWN_PLUGINS = ("layernotes", "search", "material/search")
 Key = tuple[object, ...]  # all that a result depends on
+T = TypeVar("T")
+
+
+class PerPage(Generic[T]):
+    """One result for each page, which is made again when its key changes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Key, T]] = {}
+
+    def of(self, page: Page, key: Key, make: Callable[[], T]) -> T:
+        path = page.file.src_uri
+        if path not in self._kept or self._kept[path][0] != key:
+            self._kept[path] = key, make()
+        return self._kept[path][1]
 
 
 class RenderedPages:
@@ -58,7 +73,7 @@ class ThemedPages:
     """Each is good until its own content, the settings or any page's label changes."""
 
     def __init__(self) -> None:
-        self._pages: dict[str, tuple[Key, str]] = {}
+        self._pages = PerPage[str]()
 
     def adopt(
         self, env: jinja2.Environment, config: MkDocsConfig, files: Files
@@ -69,34 +84,20 @@ class ThemedPages:
 
         class Template(jinja2.Template):
             def render(self, context: dict[str, Any]) -> str:
+                render = functools.partial(super().render, context)
                 if not (page := context.get("page")):
-                    return super().render(context)
+                    return render()
                 key = surroundings, page.content, str(page.toc), page.edit_url
-                path = page.file.src_uri
-                if path not in kept or kept[path][0] != key:
-                    kept[path] = key, super().render(context)
-                return kept[path][1]
+                return kept.of(page, key, render)
 
         env.template_class = Template
-
-
-class FinishedPages:
-    """Each is good while its themed HTML and what fills it are the same."""
-
-    def __init__(self) -> None:
-        self._pages: dict[str, tuple[Key, str]] = {}
-
-    def of(self, path: str, key: Key, finish: Callable[[], str]) -> str:
-        if path not in self._pages or self._pages[path][0] != key:
-            self._pages[path] = key, finish()
-        return self._pages[path][1]
 
 
 class SearchEntries:
     """Material's search parses every page's HTML again, in Python."""
 
     def __init__(self) -> None:
-        self._pages: dict[str, tuple[Key, internals.SearchEntries]] = {}
+        self._pages = PerPage[internals.SearchEntries]()
 
     def adopt(self, config: MkDocsConfig) -> None:
         internals.wrap_search_parser(config, self._entries)
@@ -104,11 +105,8 @@ class SearchEntries:
     def _entries(
         self, page: Page, parse: Callable[[], internals.SearchEntries]
     ) -> internals.SearchEntries:
-        path = page.file.src_uri
         key = page.content, page.title, page.url, repr(page.meta)
-        if path not in self._pages or self._pages[path][0] != key:
-            self._pages[path] = key, parse()
-        return self._pages[path][1]
+        return self._pages.of(page, key, parse)
 
 
 def _is_stock_material(config: MkDocsConfig) -> bool:
