@@ -12,9 +12,11 @@ from support import Project, hosting
 
 pytest.register_assert_rewrite("browser.paper", "browser.playing", "browser.screen")
 expect.set_options(timeout=30_000)  # the machine may be busy with a build
-# Their script loads after the page, and until then no key or tap reaches them.
-MECHANISMS_WORK = """() => !document.querySelector(".ln-mechanical > figcaption")
-    || Boolean(customElements.get("ln-mechanism"))"""
+# Some scripts load after the page, and until then no key reaches their controls.
+CONTROLS_WORK = """() =>
+    !document.querySelector(":is(.ln-inputs:enabled, .ln-deal) [disabled]")
+    && (!document.querySelector(".ln-mechanical > figcaption")
+        || Boolean(customElements.get("ln-mechanism")))"""
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +73,7 @@ def visit(window):
         )
         page.goto(url)
         if options.get("java_script_enabled", True):
-            page.wait_for_function(MECHANISMS_WORK)
+            page.wait_for_function(CONTROLS_WORK)
         return page
 
     yield open_page

@@ -1,6 +1,10 @@
 """What must hold of any page on a screen."""
 
+from contextlib import contextmanager
+
 from axe_playwright_python.sync_playwright import Axe
+
+from support import eventually
 
 LAPTOP, PHONE = (1366, 768), (390, 844)
 SMALLEST_TEXT = 9  # pixels
@@ -128,3 +132,12 @@ def check_it_is_accessible(page, scheme, size, only=None, is_quick=False):
     assert page.evaluate(TINY_WORDS, SMALLEST_TEXT) == []
     found = page.evaluate(VIOLATIONS, [list(LEFT_OUT), only, is_quick])
     assert found == [], (scheme, size)
+
+
+@contextmanager
+def holding_back(page, script):
+    """As on a slow connection: the script arrives only when the block ends."""
+    waiting = []
+    page.route(f"**/{script}", lambda route: waiting.append(route))
+    yield
+    eventually(lambda: page.evaluate("1") and waiting).pop().continue_()

@@ -1,5 +1,6 @@
 """A mechanism in the page. The lessons are mechanisms/lookup.py and the gallery's."""
 
+import re
 import shutil
 
 import pytest
@@ -162,3 +163,12 @@ def test_it_reads_without_javascript(visit, lookup):
     expect(cells(block, "weights").first).to_be_visible()
     expect(block.locator(".ln-wires:visible g:not(.is-off)")).to_have_count(2)
     expect(block.get_by_role("button")).to_have_count(0)
+
+
+def test_the_stepper_waits_for_its_script(visit, lookup):
+    page = visit(lookup)
+    with screen.holding_back(page, "mechanism.js"):
+        page.reload()
+        expect(shown(page).locator(".ln-next")).to_be_hidden()
+    shown(page).locator(".ln-next").click()
+    expect(page).to_have_url(re.compile("step-lookup=2"))

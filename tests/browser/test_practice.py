@@ -98,3 +98,14 @@ def test_what_was_read_and_answered_is_ticked_on_the_map(browser, notes, has_sto
         expect(page.locator(".ln-tick")).to_have_count(0)
     page.close()
     assert errors == []
+
+
+def test_the_controls_wait_for_their_script(visit, notes):
+    page = visit(notes)
+    another = page.get_by_role("button", name="Another bug")
+    with screen.holding_back(page, "practice.js"):
+        page.goto(f"{notes}lessons/find-the-bug/?puzzle=norm:1")
+        expect(another).to_be_disabled()
+        expect(page.locator(".ln-deal select")).to_be_disabled()
+    another.click()
+    expect(page).to_have_url(re.compile("puzzle=(?!norm(:|%3A)1)"))

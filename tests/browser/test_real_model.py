@@ -123,6 +123,7 @@ def test_too_little_memory_is_explained_and_recorded_texts_still_work(
     weights.stand_in_for(page)
     page.goto(site)
     page.get_by_role("textbox", name="Your text").fill(TEXTS[0])
+    expect(page.locator(".ln-text-status")).to_contain_text("will run once")
     page.get_by_role("button", name="Load SmolLM2 (269 MB from huggingface.co)").click()
     expect(page.locator(".ln-model")).to_contain_text(
         "too little memory", timeout=120_000

@@ -9,7 +9,7 @@ import pytest
 import torch
 from playwright.sync_api import expect
 
-from browser import playing
+from browser import playing, screen
 from browser.conftest import build_as, new_project
 from publisher import publishing
 from support import hosting
@@ -221,9 +221,30 @@ def test_typing_in_the_middle_keeps_the_caret(reader):
     expect(box).to_have_value("so the cat sat")
 
 
+def test_buttons_wait_for_their_script_and_an_early_text_is_kept(reader):
+    with screen.holding_back(reader, "text-figure.js"):
+        reader.reload()
+        figure = figure_of(reader, "next")
+        figure.get_by_role("textbox").fill(SECRET)
+        figure.get_by_role("textbox").blur()
+        for name in ("Load", "Add the next token", "Write 30 tokens"):
+            expect(figure.get_by_role("button", name=name)).to_be_disabled()
+    expect(figure.locator(".ln-text-status")).to_contain_text("will run once")
+    expect(figure.get_by_role("textbox")).to_have_value(SECRET)
+    figure.get_by_role("button", name="Load").click()
+    expect(figure.locator(".ln-model")).to_contain_text("is kept in this browser")
+
+
+def test_a_script_that_never_comes_is_explained(reader):
+    reader.route("**/text-figure.js", lambda route: route.abort())
+    reader.reload()
+    expect(figure_of(reader, "next")).to_contain_text("reload to try again")
+
+
 def test_a_download_shows_its_progress_and_can_be_cancelled_and_removed(reader, host):
     figure, host.fault = figure_of(reader, "next"), "stalled"
     load = figure.get_by_role("button", name=re.compile("^Load"))
+    expect(load).to_be_enabled()
     load.press("Enter")
     expect(figure.get_by_role("progressbar")).to_have_js_property("value", 0.5)
     expect(figure.get_by_role("button", name="Cancel")).to_be_focused()

@@ -40,6 +40,14 @@ export function make(tag, properties, ...children) {
 }
 
 /**
+ * Controls whose script comes after the page are disabled until then, so that no press is lost.
+ * @param {ParentNode} block
+ */
+export function enableControls(block) {
+  for (const control of all(block, "[disabled]")) control.removeAttribute("disabled");
+}
+
+/**
  * Keeps the text's node, since a new one makes the browser match selectors all the way up.
  * @param {Element} element
  * @param {string} text

@@ -214,14 +214,12 @@ function play(figure, settings, view) {
   });
   follow(block, block === figure ? parameters : [...parameters, "bugs"], show);
   if (settings.text) {
+    const fail = (/** @type {unknown} */ error) => say(explained(error));
     import("./text-figure.js").then(({ TextFigure }) => {
-      text = new TextFigure(block, figure, settings, {
-        changed: show,
-        result: async () => (await open()).caseAt(wanted().values),
-        fail: (error) => say(explained(error)),
-      });
+      const result = async () => (await open()).caseAt(wanted().values);
+      text = new TextFigure(block, figure, settings, { changed: show, result, fail });
       show();
-    });
+    }, fail);
   }
   if (!isDragged) return;
   whenNear(block, () => {

@@ -1,7 +1,7 @@
 // Deals a known bug without its name. The address holds the `chapter` and the `puzzle`.
 
 import { follow, read, write } from "./address.js";
-import { all, make, one, setText } from "./dom.js";
+import { all, enableControls, make, one, setText } from "./dom.js";
 import { fetched } from "./fetching.js";
 import { keep, recall } from "./storage.js";
 
@@ -64,6 +64,7 @@ export function setUpPractice(practice) {
     deal();
   });
   one(practice, ".ln-deal button").addEventListener("click", deal);
+  enableControls(practice);
   follow(practice, ["chapter"], (chapter) => {
     menu.value = inChapter() === puzzles ? "" : (chapter ?? "");
     count();

@@ -1,6 +1,6 @@
 // What a figure with a text input has beyond other live figures: its box, and what it writes.
 
-import { one } from "./dom.js";
+import { enableControls, one } from "./dom.js";
 import { TextInput } from "./text-input.js";
 import { resolve } from "./texts.js";
 import { Writing } from "./writing.js";
@@ -26,6 +26,7 @@ export class TextFigure {
     this.#name = input.name;
     this.#writing = panel instanceof HTMLElement && new Writing(panel, input.name, text, player);
     this.#box = new TextInput(one(block, ".ln-text"), figure, input, text, player.changed);
+    enableControls(one(block, ".ln-inputs"));
   }
 
   get isYours() {

@@ -151,7 +151,7 @@ export class TextInput {
       changed();
     });
     // The reader may have been quicker than this script.
-    if (box === document.activeElement && box.value !== box.defaultValue) type();
+    if (box.value !== box.defaultValue && box.checkVisibility()) type();
   }
 
   async #copyLink() {
