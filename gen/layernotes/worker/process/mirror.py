@@ -13,7 +13,7 @@ import os
 import shutil
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,7 @@ class Mirror:
         self.places = places
         self._opened: set[Path] = set()
         self._copied: set[Path] = set()
+        self._due: set[Path] = set()  # to be copied ahead, so they need no link first
         self._files_left, self._bytes_left = limits.COPIED_FILES, limits.COPIED_BYTES
 
     def divert_writes(self) -> None:
@@ -97,27 +98,35 @@ class Mirror:
             raise PermissionError(f"a known bug's run may not change {real.name}")
 
     def _copy_ahead(self, folder: Path) -> None:
+        files = list(self._choose_copies(folder))
         self._open(folder.resolve())
+        for real in files:
+            with contextlib.suppress(OSError):
+                self._open(real.parent)
+                if real in self._due:
+                    self._copy(real)
+
+    def _choose_copies(self, folder: Path) -> Iterator[Path]:
+        """Gives each file's real path. Those for which there is room become due."""
         for file in itertools.islice(files_under(folder), self._files_left):
             self._files_left -= 1
             with contextlib.suppress(OSError):
                 real = file.resolve()
-                if self.places.scratch in real.parents:  # the folder is /tmp itself
-                    continue
-                size = real.stat().st_size
-                self._open(real.parent)
-                if size <= self._bytes_left and self._copy(real):
+                if real in self._due or self.places.scratch in real.parents:
+                    continue  # the scratch folder is met if the folder is /tmp itself
+                if real.is_file() and (size := real.stat().st_size) <= self._bytes_left:
                     self._bytes_left -= size
+                    self._due.add(real)
+                yield real
 
-    def _copy(self, real: Path) -> bool:
-        """Puts a copy in the place of the link to a file. Says whether it did."""
+    def _copy(self, real: Path) -> None:
+        """Puts a copy in the place of the link to a file."""
         self._open(next(folder for folder in real.parents if folder.is_dir()))
         if real in self._copied or not real.is_file():
-            return False
+            return
         self._copied.add(real)
         (twin := self.places.mirrored(real)).unlink(missing_ok=True)
         shutil.copy2(real, twin)
-        return True
 
     def _open(self, real: Path) -> None:
         """Puts a folder of links in the place of the link to a folder."""
@@ -130,7 +139,7 @@ class Mirror:
             twin.unlink()
         twin.mkdir(parents=True, exist_ok=True)
         with contextlib.suppress(OSError):  # unreadable, or Windows allows no links
-            for entry in real.iterdir():
+            for entry in set(real.iterdir()) - self._due:
                 target = entry
                 if entry.is_symlink():  # an author's link stays inside the mirror
                     target = self.places.mirrored(Path(os.path.realpath(entry)))
