@@ -1,10 +1,12 @@
 import html
 import random
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from layernotes.pages.addresses import Addresses
+from layernotes.pages.terms import Terms
 from support import answering
 
 HOSTILE = "<marquee>x</marquee> | $a^b^c$ *y* {{ 6 * 7 }} [[a.b]] &amp; '\""
@@ -144,6 +146,15 @@ def test_links_pictures_and_terms(project):
     assert re.findall(r'data-tip="A raw score.">(\w+)', page) == ["logits"]
     assert "A raw score." in project.text("glossary")
     assert project.answer("two/index") == 2
+
+
+def test_the_longest_term_is_found_whatever_its_case():
+    terms = ("key", "Key cache", "(un)embedding", "Échelle", "échelle log", "cache")
+    site = SimpleNamespace(terms=dict.fromkeys(terms, "A meaning."))
+    pattern = Terms(SimpleNamespace(site=site)).pattern
+    text = "A KEY\ncache, keys, monkey, key-value, (un)embedding and Échelle log."
+    found = ["KEY\ncache", "keys", "(un)embedding", "Échelle log"]
+    assert [each[0] for each in pattern.finditer(text)] == found
 
 
 @pytest.mark.parametrize(

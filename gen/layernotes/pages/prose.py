@@ -60,7 +60,7 @@ class Prose:
         """For Markdown that stands inside one of our blocks."""
         found = parser.parse(text, IN_BLOCKS, line)
         text = pieces.rewrite(text, found, functools.partial(self._replace, None))
-        html = markdown.markdown(text, extensions=IN_BLOCKS)
+        html = _in_block(text)
         return Markup(fill(html, self.context.blocks))
 
     def as_words(
@@ -90,7 +90,7 @@ class Prose:
         if one_line:
             html = _line_converter().convert(" ".join(text.split()))
         else:
-            html = markdown.markdown(text, extensions=IN_BLOCKS)
+            html = _in_block(text)
         if html.startswith("<p>") and html.find("</p>") == len(html) - len("</p>"):
             html = html.removeprefix("<p>").removesuffix("</p>")
         return html
@@ -161,6 +161,11 @@ class Prose:
 
     def _number_in_latex(self, found: re.Match[str]) -> str:
         return f"{{{self.numbers.find(found[1]).text.translate(TO_LATEX)}}}"
+
+
+@functools.lru_cache(maxsize=256)  # an edit leaves most captions and notes as they were
+def _in_block(text: str) -> str:
+    return markdown.markdown(text, extensions=IN_BLOCKS)
 
 
 def _line_converter() -> markdown.Markdown:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from layernotes.pages.context import PageContext
@@ -36,6 +37,16 @@ class Terms:
 
 @functools.lru_cache(maxsize=2)
 def _pattern(terms: tuple[str, ...]) -> re.Pattern[str]:
-    longest_first = sorted(filter(None, terms), key=len, reverse=True)
-    any_term = "|".join(re.escape(term).replace(r"\ ", r"\s") for term in longest_first)
+    """A word is tried only against the terms with its initial, longest first."""
+    by_initial = defaultdict(list)
+    for term in sorted(filter(None, terms), key=len, reverse=True):
+        by_initial[term[0].casefold()].append(term)
+    any_term = "|".join(
+        f"(?={_spelling(group[0][0])})(?:{'|'.join(map(_spelling, group))})"
+        for group in by_initial.values()
+    )
     return re.compile(rf"(?<![\w-])(?P<term>{any_term})s?(?![\w-])", re.IGNORECASE)
+
+
+def _spelling(words: str) -> str:
+    return re.escape(words).replace(r"\ ", r"\s")
