@@ -329,6 +329,7 @@ def test_play_stops_when_the_page_is_left(journey):
 
 def test_play_hands_the_focus_from_case_to_case(visit, mixer):
     page = visit(mixer + "?case-sweep=n37")
+    rest(page)
     page.locator(".ln-play").press("Enter")
     page.evaluate("""async () => {
         const numbers = document.querySelector("#figure-sweep .ln-current summary");
