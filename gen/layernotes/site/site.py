@@ -1,5 +1,6 @@
 """What one build made of a course."""
 
+import posixpath
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -73,14 +74,21 @@ class Site:
     def write_assets(
         self, folder: Path, link: bool = False, kept: tuple[str, ...] = ()
     ) -> None:
-        """`link` is for a site in a temporary folder, which nobody will edit."""
+        """`link` is for a site in a temporary folder, which nobody will edit.
+
+        `kept` are folders that already hold their files.
+        """
         statics.write_styles_and_scripts(folder)
         if any(stored.has_maths for stored in self.pages):
             statics.write_maths_font(folder, self.cache)
         if any(stored.page.is_live for stored in self.pages):
             self.libraries.write(folder, link)
-        for stored in self.pages:
-            stored.write_assets(folder, link, kept)
+        holders = {name: stored for stored in self.pages for name in stored.assets}
+        due = [name for name in holders if not name.startswith(kept)]
+        for parent in set(map(posixpath.dirname, due)):
+            (folder / parent).mkdir(parents=True, exist_ok=True)
+        for name in due:
+            (folder / name).write_bytes(holders[name].asset(name))
 
     def vacant_name(self, name: str) -> str:
         """One of our own pages gives way to a lesson of the same name."""

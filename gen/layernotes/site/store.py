@@ -2,9 +2,7 @@
 
 import base64
 import functools
-import os
 import pickle
-import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,28 +59,20 @@ class Entry(Data):
 
 @dataclass(frozen=True)
 class StoredPage:
-    page: Page  # less its blocks and assets, which are in `folder`
-    folder: Path
-    assets: list[str]
+    page: Page  # less its blocks and assets, which follow one another in `file`
+    file: Path
+    assets: dict[str, range]  # where in the file each is
     has_maths: bool
     problems: tuple[Problem, ...]
 
     def blocks(self) -> list[str]:
-        return pickle.loads((self.folder / "blocks").read_bytes())
+        with self.file.open("rb") as file:
+            return pickle.load(file)
 
     def asset(self, path: str) -> bytes:
-        return (self.folder / str(self.assets.index(path))).read_bytes()
-
-    def write_assets(self, site: Path, link: bool, kept: tuple[str, ...] = ()) -> None:
-        """`kept` are folders that already hold their files."""
-        due = {i: x for i, x in enumerate(self.assets) if not x.startswith(kept)}
-        for parent in {os.path.dirname(name) for name in due.values()}:  # noqa: PTH120
-            (site / parent).mkdir(parents=True, exist_ok=True)
-        for position, name in due.items():
-            source, target = f"{self.folder}/{position}", f"{site}/{name}"
-            if os.path.lexists(target):  # a dirty rebuild leaves the last one's files
-                Path(target).unlink()
-            (os.link if link else shutil.copyfile)(source, target)
+        with self.file.open("rb") as file:
+            file.seek(self.assets[path].start)
+            return file.read(len(self.assets[path]))
 
 
 class PageStore:
@@ -112,23 +102,24 @@ class PageStore:
         problems: tuple[Problem, ...] = (),
         exported: dict[str, bytes] | None = None,
     ) -> StoredPage:
-        folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
-        (folder / "blocks").write_bytes(pickle.dumps(list(page.blocks)))
         assets = {name: text.encode() for name, text in page.assets.items()}
         assets |= {name: base64.b64decode(x) for name, x in page.binaries.items()}
-        for position, content in enumerate(assets.values()):
-            (folder / str(position)).write_bytes(content)
-        for position, name in enumerate(page.shared.values(), len(assets)):
-            (folder / str(position)).write_bytes((exported or {})[name])
+        assets |= {name: (exported or {})[x] for name, x in page.shared.items()}
+        places = {}
+        with tempfile.NamedTemporaryFile(dir=self._scratch.name, delete=False) as file:
+            pickle.dump(list(page.blocks), file)
+            for name, content in assets.items():
+                start = file.tell()
+                places[name] = range(start, start + file.write(content))
         light = page.model_copy(update={"blocks": [], "assets": {}, "binaries": {}})
         has_maths = any("<math" in block for block in page.blocks)
-        return StoredPage(light, folder, [*assets, *page.shared], has_maths, problems)
+        return StoredPage(light, Path(file.name), places, has_maths, problems)
 
     def keep_only(self, pages: list[StoredPage]) -> None:
-        kept = {stored.folder for stored in pages}
-        self._lessons = {n: x for n, x in self._lessons.items() if x[1].folder in kept}
-        for folder in set(Path(self._scratch.name).iterdir()) - kept:
-            shutil.rmtree(folder)
+        kept = {stored.file for stored in pages}
+        self._lessons = {n: x for n, x in self._lessons.items() if x[1].file in kept}
+        for file in set(Path(self._scratch.name).iterdir()) - kept:
+            file.unlink()
 
     def close(self) -> None:
         self._scratch.cleanup()
