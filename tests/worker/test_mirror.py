@@ -48,6 +48,12 @@ def verify():
 BUG = "---\nbugs: {title: Wrong, find: 1 + 2, replace: 1 + 4}\n---\n"
 
 
+def broken_run(project):
+    (lesson,) = read_course(project.root / "models").lessons
+    (broken,) = plan(lesson, RunOptions(), Snapshot(lesson.root)).bugs
+    return Bug.model_validate_json(Attempt(broken.job, 60, dict).run().answer)
+
+
 def everything(root):
     return {
         (path.parent.name, path.name, path.is_file() and path.read_bytes())
@@ -81,9 +87,19 @@ def test_the_right_run_s_files_stay(project, folder, ways):
     assert sum(name.startswith("_") for _, name, _ in right) == len(ways)
 
     project.lessons({"a.md": BUG})
-    (lesson,) = read_course(project.root / "models").lessons
-    (broken,) = plan(lesson, RunOptions(), Snapshot(lesson.root)).bugs
-    bug = Bug.model_validate_json(Attempt(broken.job, 60, dict).run().answer)
-    assert bug.message == "AssertionError: expected 5 to equal 3"
+    assert broken_run(project).message == "AssertionError: expected 5 to equal 3"
     assert everything(project.root) - right == {("models", "a.md", BUG.encode())}
     assert right <= everything(project.root)
+
+
+def test_a_dangling_link_makes_no_folder(project):
+    lesson = """
+        from pathlib import Path
+        def verify():
+            assert not Path("gone").exists(), "the folder is there"
+            assert 1 + 2 == 3, "the sum is wrong"
+            yield "It reaches three"
+    """
+    project.lessons({"a.py": lesson, "a.md": BUG})
+    (project.root / "models/latest.pt").symlink_to("gone/weights.pt")
+    assert "the sum is wrong" in broken_run(project).message

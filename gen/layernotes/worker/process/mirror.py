@@ -112,9 +112,11 @@ class Mirror:
             self._files_left -= 1
             with contextlib.suppress(OSError):
                 real = file.resolve()
-                if real in self._due or self.places.scratch in real.parents:
-                    continue  # the scratch folder is met if the folder is /tmp itself
-                if real.is_file() and (size := real.stat().st_size) <= self._bytes_left:
+                if self.places.scratch in real.parents:  # the folder is /tmp itself
+                    continue
+                size = real.stat().st_size
+                is_new = real not in self._due and real not in self._copied
+                if is_new and real.is_file() and size <= self._bytes_left:
                     self._bytes_left -= size
                     self._due.add(real)
                 yield real
