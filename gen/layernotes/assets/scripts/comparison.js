@@ -3,7 +3,7 @@
 // It is an element of its own, since its drawing may arrive after the page.
 
 import { follow, write } from "./address.js";
-import { all, around } from "./dom.js";
+import { all, around, enableControls } from "./dom.js";
 
 class Comparison extends HTMLElement {
   connectedCallback() {
@@ -14,9 +14,9 @@ class Comparison extends HTMLElement {
     const names = [...menus[0].options].map((option) => option.value);
     const first = menus.map((menu) => [...menu.options].findIndex((x) => x.defaultSelected));
     for (const menu of menus) {
-      menu.disabled = false;
       menu.onchange = () => write({ [parameter]: menus.map((x) => x.value).join() }, card);
     }
+    enableControls(this);
     follow(this, [parameter], (asked) => {
       const found = (asked ?? "").split(",").map((name) => names.indexOf(name));
       const pair = first.map((start, side) => (found[side] >= 0 ? found[side] : start));
